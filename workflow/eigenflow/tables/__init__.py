@@ -1,0 +1,1 @@
+"""Tables as blocks of rows: the only code that knows how the values are held."""
