@@ -1,0 +1,1 @@
+"""Numbers in, frozen dataclasses out. Nothing here knows a file, a config or a plot."""

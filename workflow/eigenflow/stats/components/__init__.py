@@ -1,0 +1,1 @@
+"""Principal components: the fit, its check, and what it says of variables and rows."""

@@ -1,0 +1,1 @@
+"""Whether conclusions hold across the variants of a sweep."""
