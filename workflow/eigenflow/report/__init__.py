@@ -1,0 +1,1 @@
+"""The HTML report, and the sentences that it holds."""

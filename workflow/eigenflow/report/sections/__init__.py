@@ -1,0 +1,1 @@
+"""One module per section of the page, each with its line of the first screen."""
