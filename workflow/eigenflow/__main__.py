@@ -1,0 +1,3 @@
+from eigenflow.cli import main
+
+main()

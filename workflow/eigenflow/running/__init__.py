@@ -1,0 +1,1 @@
+"""Whole runs: from settings to a plan, through Snakemake, to what the user is told."""
