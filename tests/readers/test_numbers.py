@@ -61,6 +61,31 @@ def test_measurements_with_units_do_not_pass_for_text(tmp_path):
     assert "'0.5 cm'" in refusal(column(tmp_path, *(f"{at}.5 cm" for at in range(20))))
 
 
+@pytest.mark.parametrize("negative", ["({})", "({}.25)", "( {}.5 )", "{}-", "{}.25-", "(${}.50)"])
+@pytest.mark.parametrize("count", [3, 12, 20])
+def test_negatives_as_accountants_write_them_stop_the_run(tmp_path, negative, count):
+    cells = [*map(str, range(20 - count)), *(negative.format(at + 1) for at in range(count))]
+    path = column(tmp_path, *cells)
+
+    assert all(part in refusal(path) for part in ("'x'", f"line {22 - count}", cells[-count]))
+    assert count < 10 or "minus sign in front" in refusal(path)
+    assert loaded(path, exclude_columns=["x"]).dataset.variables == ("y",)
+
+
+def test_a_few_numbers_in_brackets_that_repeat_are_groups(tmp_path):
+    dataset = loaded(column(tmp_path, *["(1)", "(2)", "(3)"] * 7)).dataset
+
+    assert dataset.annotations["x"].to_list() == ["(1)", "(2)", "(3)"] * 7
+
+
+@pytest.mark.parametrize("written", ["~{}.5", "≈ {}.5", "[{}.5]", "-${}.50", "{}.5 ± 0.1"])
+def test_measurements_among_symbols_are_set_aside_with_a_warning(tmp_path, written):
+    result = loaded(column(tmp_path, *map(written.format, range(20))))
+
+    assert result.dataset.excluded == {"x": "numbers mixed with text"}
+    assert [own.level for own in result.findings if own.code == "columns_set_aside"] == ["warning"]
+
+
 class TestFarDown:
     """What stands beyond the head and the first batch is treated like what stands in them."""
 

@@ -295,12 +295,17 @@ def test_unassigned_reads_are_no_genes(tmp_path):
     assert loaded(path, variables_in="rows").dataset.variables == ("x", "y")
 
 
-def test_day_numbers_of_a_spreadsheet_are_dates(tmp_path):
+@pytest.mark.parametrize("name", ["SampleDate", "Day"])
+def test_day_numbers_of_a_spreadsheet_are_dates(tmp_path, name):
     days = 45352 + 3 * np.arange(COUNT)
-    dataset = loaded(table(tmp_path, SampleDate=days, cells=days)).dataset
+    dataset = loaded(table(tmp_path, **{name: days}, steps_per_day=days)).dataset
 
-    assert dataset.excluded == {"SampleDate": "dates or times"}
-    assert dataset.variables[-1] == "cells"
+    assert dataset.excluded == {name: "dates or times"}
+    assert dataset.variables[-1] == "steps_per_day"
+
+
+def test_the_day_of_a_trial_is_a_number(tmp_path):
+    assert loaded(table(tmp_path, day=7 * np.arange(COUNT))).dataset.variables[-1] == "day"
 
 
 @pytest.mark.parametrize("gap", ["", "NA"])

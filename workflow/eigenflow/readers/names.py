@@ -39,7 +39,7 @@ def is_id_name(name: str) -> bool:
 
 
 def is_date_name(name: str) -> bool:
-    return bool(re.search(r"\b(date|\w*datum|fecha|timestamp)\b", words_of(name)))
+    return bool(re.search(r"\b(date|\w*datum|fecha|timestamp)\b|^day$", words_of(name)))
 
 
 def is_remarks_name(name: str) -> bool:

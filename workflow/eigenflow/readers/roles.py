@@ -18,7 +18,7 @@ from eigenflow.readers.names import (
     is_remarks_name,
     matching,
 )
-from eigenflow.readers.odd_cells import refuse_numbers_with_units
+from eigenflow.readers.odd_cells import refuse_numbers_with_units, refuse_unusual_negatives
 from eigenflow.readers.texts import MOST_COUNTED, Text, described
 
 LISTED = "listed in data.exclude_columns"
@@ -106,6 +106,7 @@ def assign_roles(
     for name, text in texts.items():
         analysable = wishes.may_analyse(name) and name not in wishes.categorical
         if analysable and owner[name] is table and text.count > MOST_DOSES:
+            refuse_unusual_negatives(table, name)
             refuse_numbers_with_units(table, name)
         reasons[name] = _why_not_groups(name, text, wishes)
 
