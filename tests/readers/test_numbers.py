@@ -86,6 +86,30 @@ def test_measurements_among_symbols_are_set_aside_with_a_warning(tmp_path, writt
     assert [own.level for own in result.findings if own.code == "columns_set_aside"] == ["warning"]
 
 
+def first_column(tmp_path, cells):
+    return written(tmp_path, "x;y\n" + "".join(f"{x};{i % 7}\n" for i, x in enumerate(cells)))
+
+
+@pytest.mark.parametrize(
+    "forms", [["{}.5 g"], ["({}.5)"], ["({})", "({})", "{}"], ["{}.5-", "{}.5-", "{}.5"]]
+)
+def test_measurements_in_the_first_column_do_not_pass_for_ids(tmp_path, forms):
+    cells = [forms[at % len(forms)].format(at + 1) for at in range(20)]
+    path = first_column(tmp_path, cells)
+
+    assert all(part in refusal(path) for part in ("'x'", f"'{cells[0]}'", "data.id"))
+    assert loaded(path, id="x").dataset.ids.to_list() == cells
+
+
+@pytest.mark.parametrize(
+    ("form", "count"), [("{}A", 20), ("{} h", 20), ("({})", 20), ("0.{} mM", 8)]
+)
+def test_labels_that_start_with_a_number_are_ids(tmp_path, form, count):
+    cells = [form.format(at + 1) for at in range(count)]
+
+    assert loaded(first_column(tmp_path, cells)).dataset.ids.to_list() == cells
+
+
 class TestFarDown:
     """What stands beyond the head and the first batch is treated like what stands in them."""
 

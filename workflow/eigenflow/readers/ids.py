@@ -19,6 +19,7 @@ from eigenflow.readers.names import (
     words_of,
 )
 from eigenflow.readers.texts import is_private
+from eigenflow.readers.worded_amounts import are_amounts
 
 _FEATURE = re.compile(
     r"(ensembl )?(gene|transcript|protein|metabolite|otu|asv|feature) ?(id|name|symbol)?|id ref"
@@ -46,7 +47,7 @@ def id_column(table: Columns, data: DataSettings) -> str | None:
     candidates = [
         # The ids are published, so a code is better than a person's name.
         *(name for name in named_so if words_of(name) != "name"),
-        *(name for name in first if name in table.texts and not is_remarks_name(name)),
+        *(name for name in first if _may_label(table, name, in_rows)),
         *named_so,
         *counters,
         *([*texts, *(name for name in first if _is_axis(table, name))] if in_rows else ()),
@@ -117,6 +118,13 @@ def row_labels(table: Columns, name: str | None, key: str = "data.id") -> pl.Ser
             remedy=f"Give each row its own label, or name another column in {key}.",
         )
     return labels.alias("id")
+
+
+def _may_label(table: Columns, name: str, in_rows: bool) -> bool:
+    """Whether a first column holds labels. Variables may be named by amounts, as '400.5 nm'."""
+    if name not in table.texts or is_remarks_name(name):
+        return False
+    return in_rows or name in table.unnamed or not are_amounts(table.texts[name])
 
 
 def _is_axis(table: Columns, name: str) -> bool:

@@ -11,7 +11,6 @@ from eigenflow.readers.cells import NOT_DETECTED, Cell
 from eigenflow.readers.columns import Columns, folded_markers
 from eigenflow.readers.texts import Text
 
-_AMOUNT = r"[$€£¥]? ?[.,]?[0-9][0-9.,]* ?[%€]?"
 _OTHER_MARK = "Use one decimal mark throughout, or set data.decimal."
 _REMEDIES = {
     Cell.WORD: "Correct the cell, or add {cell} to data.missing_codes if it marks a gap. "
@@ -40,38 +39,6 @@ def refuse_strays(table: Columns, used: Collection[str]) -> None:
         place=f"{first['lines_of']} {first['line']}",
         remedy=_REMEDIES[Cell(first["kind"])].format(cell=cell),
     )
-
-
-def refuse_unusual_negatives(table: Columns, name: str) -> None:
-    """Stop at a column with many cells such as '(2.5)' or '2.5-', which would pass for text."""
-    text = table.texts[name].head(10_000)
-    negative = text.str.contains(rf"^(\( ?{_AMOUNT} ?\)|{_AMOUNT} ?[-−])$")
-    numbers = negative | text.str.contains(rf"^{_AMOUNT}$")
-    # They are not read as negatives, as a laboratory brackets a value that is too low to quantify.
-    if negative.any() and 2 * numbers.sum() > text.count():
-        row = int(negative.arg_true()[0])
-        raise InputError(
-            f"Column {quoted(name)} holds numbers, but some are written like {quoted(text[row])}.",
-            place=table.place(row),
-            remedy="If those are negative, write them with a minus sign in front. "
-            "Otherwise correct them, or list the column in data.exclude_columns.",
-        )
-
-
-def refuse_numbers_with_units(table: Columns, name: str) -> None:
-    """Stop at a column of measurements such as '5.1 cm', which would pass for text."""
-    text = table.texts[name].head(10_000)
-    parts = text.str.extract_groups(
-        r"^([$€£¥]?) ?[-+]?[0-9][0-9.,]* ?([^0-9]{0,8})$"
-    ).struct.unnest()
-    units = (parts[:, 0] + parts[:, 1]).replace("", None)
-    if (2 * units.drop_nulls().unique_counts() > text.count()).any():
-        row = int(units.is_not_null().arg_true()[0])
-        raise InputError(
-            f"Column {quoted(name)} holds numbers with a unit, such as {quoted(text[row])}.",
-            place=table.place(row),
-            remedy="Move the unit into the column's name, or list it in data.exclude_columns.",
-        )
 
 
 def marker_findings(

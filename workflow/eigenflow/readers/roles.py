@@ -18,8 +18,8 @@ from eigenflow.readers.names import (
     is_remarks_name,
     matching,
 )
-from eigenflow.readers.odd_cells import refuse_numbers_with_units, refuse_unusual_negatives
 from eigenflow.readers.texts import MOST_COUNTED, Text, described
+from eigenflow.readers.worded_amounts import MOST_DOSES, refuse_worded_amounts
 
 LISTED = "listed in data.exclude_columns"
 UNLISTED = "not in data.variables"
@@ -30,7 +30,6 @@ _UNASSIGNED = frozenset(
     {"__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"}
     | {"N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"}
 )
-MOST_DOSES = 12  # A few values such as '10 mg' or '24 h' are groups.
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,8 +105,7 @@ def assign_roles(
     for name, text in texts.items():
         analysable = wishes.may_analyse(name) and name not in wishes.categorical
         if analysable and owner[name] is table and text.count > MOST_DOSES:
-            refuse_unusual_negatives(table, name)
-            refuse_numbers_with_units(table, name)
+            refuse_worded_amounts(table, name)
         reasons[name] = _why_not_groups(name, text, wishes)
 
     excluded = {name: reason for name, reason in reasons.items() if reason}
