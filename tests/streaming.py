@@ -46,7 +46,7 @@ def assert_same_results(found, expected):
     for name in expected.table_names():
         # A factor model is as exact as its optimiser.
         tolerance = 1e-6 if name.startswith("factors/") else 1e-9
-        ours, theirs = found.find_table(name), expected.find_table(name)
+        ours, theirs = found.scan_table(name).collect(), expected.scan_table(name).collect()
         assert_frame_equal(ours, theirs, rel_tol=tolerance, abs_tol=tolerance)
     assert found.findings() == expected.findings()
     assert found.summary()["data"] == expected.summary()["data"]

@@ -215,7 +215,7 @@ def test_a_long_table_is_sampled_and_the_page_says_so(tmp_path):
     axes = {axis["label"].split()[0]: axis["values"] for axis in explorer["axes"]}
     for name, column in [("pca/scores", "PC2"), ("factors/scores", "F1")]:
         rows = pl.DataFrame({"id": explorer["ids"]}).join(
-            store.find_table(name), "id", maintain_order="left"
+            store.scan_table(name).collect(), "id", maintain_order="left"
         )
         assert axes[column] == pytest.approx(rows[column].to_list(), rel=1e-4)
 

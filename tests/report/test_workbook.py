@@ -44,8 +44,10 @@ def test_a_run_gives_its_summary_tables_and_none_with_a_row_for_every_observatio
     found = sheets(store.read_file("tables.xlsx"))
 
     for name in ("pca/eigenvalues", "pca/loadings", "factors/pattern"):
-        assert_frame_equal(found[name.replace("/", " ")], store.find_table(name), rel_tol=1e-15)
+        assert_frame_equal(
+            found[name.replace("/", " ")], store.scan_table(name).collect(), rel_tol=1e-15
+        )
     assert not {"pca scores", "pca outliers", "factors scores"} & set(found)
-    flagged = store.find_table("pca/outliers").filter("flagged")["id"]
+    flagged = store.scan_table("pca/outliers").collect().filter("flagged")["id"]
     assert sorted(found["pca furthest_outliers"]["id"]) == sorted(flagged)
     assert found["findings"]["message"].to_list() == [each.message for each in store.findings()]

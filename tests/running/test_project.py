@@ -66,7 +66,11 @@ def test_projecting_the_fitted_table_gives_the_stored_results(tmp_path, settings
     found = project_file(results, tmp_path / "data.csv", tmp_path / "out.csv").table
 
     for name in {"pca/scores", "factors/scores", "pca/outliers"} & set(store.table_names()):
-        stored = store.find_table(name).select(pl.exclude("^.*limit$", "flagged", "top_variable"))
+        stored = (
+            store.scan_table(name)
+            .collect()
+            .select(pl.exclude("^.*limit$", "flagged", "top_variable"))
+        )
         rows = found.join(stored, on="id", how="semi", maintain_order="left")
         assert_frame_equal(rows.select(stored.columns), stored, rel_tol=0, abs_tol=1e-11)
     assert found.select("^PC.*$").width == store.summary()["pca"]["written"]
@@ -245,6 +249,6 @@ def test_columns_without_names_must_be_as_many_as_were_fitted(tmp_path):
 
     same = project_file(results, tmp_path / "fitted.npy", tmp_path / "out.csv").table
 
-    np.testing.assert_allclose(same["PC1"], store.find_table("pca/scores")["PC1"])
+    np.testing.assert_allclose(same["PC1"], store.scan_table("pca/scores").collect()["PC1"])
     with pytest.raises(InputError, match="6 columns without names, but the fitted one had 5"):
         project_file(results, tmp_path / "wider.npy", tmp_path / "out.csv")

@@ -36,7 +36,7 @@ def codes(store):
 
 
 def values(store, name):
-    return store.find_table(f"pca/{name}")[:, 1:].to_numpy()
+    return store.scan_table(f"pca/{name}").collect()[:, 1:].to_numpy()
 
 
 def blocks(rows, seed=0):
@@ -122,17 +122,17 @@ def test_the_workflow_and_python_give_the_same_numbers(tmp_path):
     assert store.choices()["pca.retain"] == 3
     meaning, odd = ef.interpret(fit, table, wine.select("group")), ef.outliers(fit, table)
     assert values(store, "row_cos2") == pytest.approx(meaning.row_cos2)
-    associations = store.find_table("pca/associations")
+    associations = store.scan_table("pca/associations").collect()
     assert associations.columns == ["annotation", "component", "r2", "p", "p_adjusted"]
     assert associations["p_adjusted"].to_numpy() == pytest.approx(
         meaning.associations.p_adjusted[0]
     )
-    flags = store.find_table("pca/outliers")
+    flags = store.scan_table("pca/outliers").collect()
     assert flags.columns == ["id", "t2", "t2_limit", "q", "q_limit", "flagged", "top_variable"]
     assert flags["q_limit"].to_numpy() == pytest.approx(odd.q_limit)
     named = [table.columns[at] if at >= 0 else None for at in odd.top_variable]
     assert flags["top_variable"].to_list() == named
-    upper = store.find_table("pca/loading_intervals").filter(component="PC2")["upper"]
+    upper = store.scan_table("pca/loading_intervals").collect().filter(component="PC2")["upper"]
     assert upper.to_numpy() == pytest.approx(ef.bootstrap_pca(fit, table).loadings_upper[:, 1])
 
 
@@ -218,7 +218,7 @@ def test_a_rare_level_is_no_gross_outlier_but_a_wrong_number_is(tmp_path):
 def test_with_no_dimension_left_q_is_empty(tmp_path):
     store = run_steps(tmp_path, bundled("iris"), "outliers", pca={"retain": 4})
 
-    table = store.find_table("pca/outliers")
+    table = store.scan_table("pca/outliers").collect()
     assert table["q"].null_count() == table["q_limit"].null_count() == 150
     assert table["flagged"].to_list() == (table["t2"] > table["t2_limit"]).to_list()
 
@@ -229,7 +229,10 @@ def test_a_long_table_lists_only_its_leading_rows(tmp_path, monkeypatch):
 
     store = run_steps(tmp_path, bundled("iris"), "interpretation")
 
-    listed, scores = store.find_table("pca/row_contributions"), store.find_table("pca/scores")
+    listed, scores = (
+        store.scan_table("pca/row_contributions").collect(),
+        store.scan_table("pca/scores").collect(),
+    )
     assert listed.height <= 20
     squares = scores["PC2"] ** 2
     assert sorted(listed["PC2"])[-5:] == pytest.approx(sorted(100 * squares / squares.sum())[-5:])
@@ -249,7 +252,7 @@ def test_confounded_annotations_are_named(tmp_path):
 
     (finding,) = (each for each in store.findings() if each.code == "confounded_annotations")
     assert "'group' and 'batch'" in finding.message
-    assert store.find_table("pca/confounding")["strength"].item() == pytest.approx(1)
+    assert store.scan_table("pca/confounding").collect()["strength"].item() == pytest.approx(1)
 
 
 def test_flags_that_come_from_a_rare_level_are_explained(tmp_path):

@@ -22,7 +22,7 @@ LAST = ("factor_check", "factor_scores", "factor_bootstrap")
 
 
 def numbers(store, name):
-    return store.find_table(f"factors/{name}").select(pl.selectors.float()).to_numpy()
+    return store.scan_table(f"factors/{name}").collect().select(pl.selectors.float()).to_numpy()
 
 
 @pytest.mark.parametrize("correlation", ["pearson", "spearman", "polychoric"])
@@ -48,7 +48,7 @@ def test_the_steps_give_what_python_gives(tmp_path, correlation):
     assert store.read(FactorSolution).scorer.scores_of(as_table(frame)) == pytest.approx(
         fit.scores, abs=1e-7
     )
-    assert store.find_table("factors/fit")["count"].to_list() == [1, 2, 3, 4, 5]
+    assert store.scan_table("factors/fit").collect()["count"].to_list() == [1, 2, 3, 4, 5]
     summary = store.summary()
     assert summary["factors"]["count"] == store.choices()["factors.count"] == 3
     assert (summary["comparison"]["factors"] is None) == (correlation != "pearson")
@@ -59,7 +59,7 @@ def test_a_matrix_runs_all_that_needs_no_rows(tmp_path):
     matrix = frame.corr().insert_column(0, pl.Series("variable", frame.columns))
     store = run_steps(tmp_path, matrix, *LAST, data_settings={"kind": "correlation", "n": 400})
     assert numbers(store, "pattern") == pytest.approx(ef.factor_analysis(frame).pattern, abs=1e-7)
-    assert store.find_table("factors/scores") is None
+    assert "factors/scores" not in store.table_names()
     assert store.read(FactorIntervals).failed == 0
 
 

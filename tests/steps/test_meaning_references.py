@@ -33,7 +33,7 @@ class Comparison:
         self.check("ind.contrib", "row_contributions")
 
     def table(self, name):
-        return self.store.find_table(f"pca/{name}")
+        return self.store.scan_table(f"pca/{name}").collect()
 
     def pair(self, key, table):
         part, field = key.split(".")
@@ -126,7 +126,12 @@ def test_awkward_tables(tmp_path, name):
     for text in expected.get("finding_has", []):
         assert any(text in finding.message for finding in store.findings())
     if wanted := expected.get("association"):
-        row = store.find_table("pca/associations").filter(
-            pl.col("annotation") == wanted["annotation"], pl.col("component") == wanted["component"]
+        row = (
+            store.scan_table("pca/associations")
+            .collect()
+            .filter(
+                pl.col("annotation") == wanted["annotation"],
+                pl.col("component") == wanted["component"],
+            )
         )
         assert row["r2"].item() == pytest.approx(wanted["r2"], abs=1e-8)

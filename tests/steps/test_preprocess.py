@@ -30,6 +30,6 @@ def test_a_matrix_that_no_table_could_give_is_smoothed(tmp_path):
 
     store = run_steps(tmp_path, frame, "pca", data_settings={"kind": "correlation", "n": 50})
 
-    assert store.find_table("pca/eigenvalues")["eigenvalue"].sum() == pytest.approx(3)
+    assert store.scan_table("pca/eigenvalues").collect()["eigenvalue"].sum() == pytest.approx(3)
     assert "smoothed_correlations" in [finding.code for finding in store.findings()]
     assert store.summary()["data"]["rows_used"] == 50

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 from eigenflow.api.factors import FactorResult, factor_analysis
 from eigenflow.api.pca import pca
 from eigenflow.arrays import Array
+from eigenflow.findings import axis_names
 from eigenflow.stats.components.likelihood import log_likelihoods, pca_log_likelihoods
 from eigenflow.stats.factors.correlations import NotFactorable
 from eigenflow.stats.factors.extraction import most_factors
@@ -35,7 +36,7 @@ class _Reduction(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimato
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
         """Return PC1, PC2, ... or F1, F2, ..."""
         count = len(super().get_feature_names_out(input_features))
-        return np.array([f"{self._prefix}{at + 1}" for at in range(count)], dtype=object)
+        return np.array(axis_names(self._prefix, count), dtype=object)
 
     @property
     def _n_features_out(self) -> int:

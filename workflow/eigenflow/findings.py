@@ -20,6 +20,11 @@ def counted(count: int, singular: str, plural: str | None = None) -> str:
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 
 
+def axis_names(prefix: str, count: int) -> list[str]:
+    """Give PC1, PC2, ... or F1, F2, ..."""
+    return [f"{prefix}{at + 1}" for at in range(count)]
+
+
 def percent(share: float) -> str:
     """Rounding never turns a part into all, or into nothing."""
     if math.isnan(share):

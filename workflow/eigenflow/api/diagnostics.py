@@ -114,7 +114,7 @@ def count_components(
     fit: PCAResult, X: Any, *, weights: Any = None, seed: int = 0
 ) -> RetentionResult:
     """Count the components that beat a null model, with the other criteria beside it."""
-    fitted, retention = _retention(beside_table(fit, X, weights)[0], "auto", seed)
+    fitted, retention = chosen_count(beside_table(fit, X, weights)[0], "auto", seed)
     return RetentionResult(**vars(retention), findings=retention_findings(retention, fitted.fit))
 
 
@@ -227,7 +227,7 @@ def _in_place(values: NDArray[Any], used: Mask) -> NDArray[Any]:
     return result
 
 
-def _retention(fitted: Fitted, retain: str | float, seed: int) -> tuple[Fitted, Retention]:
+def chosen_count(fitted: Fitted, retain: str | float, seed: int) -> tuple[Fitted, Retention]:
     """Choose from the fit that the workflow starts from, however few components the caller kept."""
     fitted, test = with_enough(fitted.with_spectrum(1, seed), retain, retain == "auto", seed)
     return fitted, choose_count(fitted.fit, retain, test)
@@ -240,7 +240,7 @@ def with_retained(fitted: Fitted, retain: str | float, seed: int) -> tuple[Fitte
         isinstance(retain, Real) and retain > 0 and (retain < 1 or retain % 1 == 0)
     ):
         raise InputError(f"retain must be 'auto', a count, or a share below 1, not {retain!r}.")
-    widened, retention = _retention(fitted, retain, seed)
+    widened, retention = chosen_count(fitted, retain, seed)
     count = retention.count
     return (fitted if count <= fitted.fit.n_components else widened).with_axes(count), count
 

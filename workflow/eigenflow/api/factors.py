@@ -10,7 +10,7 @@ import numpy as np
 from eigenflow.api.display import Displayed, Summary
 from eigenflow.arrays import Array
 from eigenflow.errors import InputError
-from eigenflow.findings import Finding, counted, joined
+from eigenflow.findings import Finding, axis_names, counted, joined
 from eigenflow.stats.factors.adequacy import Adequacy, measure_adequacy
 from eigenflow.stats.factors.bootstrap import FactorIntervals, bootstrap_factors
 from eigenflow.stats.factors.correlations import (
@@ -65,7 +65,7 @@ class FactorResult(Displayed, FactorSolution):
         )
         if self.fit.rmsea is not None:
             title += f", RMSEA {self.fit.rmsea:.3f}"
-        factors = [f"F{number + 1}" for number in range(self.count)]
+        factors = axis_names("F", self.count)
         header = ["", *factors, "communality"]
         rows = _rows(self.variables, np.column_stack([self.pattern, self.communalities]))
         if self.rotation.oblique:

@@ -10,7 +10,7 @@ import numpy as np
 from eigenflow.api.diagnostics import (
     as_annotation,
     beside_table,
-    count_components,
+    chosen_count,
     with_retained,
 )
 from eigenflow.api.factors import FactorResult
@@ -91,7 +91,7 @@ def _components(
     fitted, used = beside_table(result, X, weights)
     test = None
     if retain == "auto" or "scree" in names:
-        counted = count_components(result, X, weights=weights, seed=seed)
+        counted = chosen_count(fitted, "auto", seed)[1]
         test, retain = counted.test, counted.count if retain == "auto" else retain
     fitted, count = with_retained(fitted, retain, seed)
     scores, positions = fitted.fit.scores_of(fitted.table), np.flatnonzero(used)

@@ -9,8 +9,8 @@ from eigenflow.arrays import Array
 from eigenflow.figures.palette import BLUE, GREEN, GREY, INK, PALE, VERMILION
 from eigenflow.figures.plate import EDGE, KEY_LINE, Plate, panels
 from eigenflow.figures.results import Components, Factors
-from eigenflow.findings import counted, joined, percent
-from eigenflow.stats.factors.retention import CRITERION_NAMES
+from eigenflow.findings import counted, percent
+from eigenflow.stats.factors.retention import worded_counts
 
 FEWEST_SHOWN, MOST_SHOWN = 20, 100
 
@@ -108,7 +108,7 @@ def factor_retention(results: Factors) -> Plate | None:
         _count_along(axes, "Factor" if first else "Components removed", first, last)
     for axes in (reduced, plain):
         axes.axvspan(0.4, extracted + 0.5, color=PALE, alpha=0.4 * bool(extracted), linewidth=0)
-    votes = joined(f"{counts[key]} by {name}" for key, name in CRITERION_NAMES.items())
+    votes = worded_counts(counts)
     cut = shown < len(parallel.eigenvalues)
     return plate.described(
         f"Line charts of the criteria for the number of factors, which give {votes}.",

@@ -21,7 +21,7 @@ from eigenflow.figures.plate import BAR_WIDTH, Plate
 from eigenflow.figures.results import Factors
 from eigenflow.figures.style import TINY
 from eigenflow.figures.text import number, shortened, widest
-from eigenflow.findings import counted, quoted
+from eigenflow.findings import axis_names, counted, quoted
 from eigenflow.stats.components.pca import fit_pca_to_matrix
 from eigenflow.stats.factors.reliability import SALIENT, main_factors
 from eigenflow.stats.factors.solution import FactorSolution
@@ -56,7 +56,7 @@ def factor_pattern(results: Factors) -> Plate | None:
     )
     reach = LIGHT if numbered else 1
     mesh = draw_cells(axes, pattern, SIGNED, -reach, reach)
-    head_columns(axes, [f"F{at + 1}" for at in range(count)])
+    head_columns(axes, axis_names("F", count))
     if not numbered:
         plate.colour_bar(mesh, "Loading", top=0.24)
     for (y, x), value in np.ndenumerate(pattern) if numbered else ():

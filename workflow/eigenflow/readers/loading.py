@@ -32,6 +32,7 @@ from eigenflow.readers.texts import (
 from eigenflow.readers.transposing import transposed
 from eigenflow.scratch import can_spill
 from eigenflow.sources import source_files
+from eigenflow.stages import READING
 from eigenflow.tables.paging import assembled, pieces_of
 
 
@@ -110,8 +111,8 @@ def load_new_rows(
     data: DataSettings, variables: Sequence[str], levels: Mapping[str, Sequence[str]]
 ) -> Loaded:
     """Read a model's columns by name from another file, whatever else that holds."""
-    how = ("path", "variables_in", "id", "missing_codes", "sheet", "delimiter", "decimal")
-    given = {key: getattr(data, key) for key in (*how, "encoding", "header_row")}
+    how = (key.removeprefix("data.") for key in READING)
+    given = {key: data.value(key) for key in ("path", *how)}
     data = DataSettings(**given, variables=tuple(variables), categorical=tuple(levels))
     paths = source_files(data.path, "the new data")
     needed = set(variables) if data.variables_in == "columns" else None

@@ -11,6 +11,7 @@ import polars as pl
 
 from eigenflow.errors import InputError
 from eigenflow.findings import Finding, counted, named
+from eigenflow.readers.cells import as_text
 from eigenflow.readers.limits import Memory
 
 BYTES_PER_STORED_CELL = 12  # its value and its column
@@ -122,9 +123,7 @@ def _h5_column(frame: Any, name: str) -> pl.Series:
 
 
 def _h5_categories(codes: Any, levels: pl.Series) -> pl.Series:
-    text = levels.cast(pl.String)
-    text = text if levels.dtype == pl.String else text.str.strip_suffix(".0")
-    return text.gather(pl.Series(codes[()]).cast(pl.Int64).replace(-1, None))
+    return as_text(levels).gather(pl.Series(codes[()]).cast(pl.Int64).replace(-1, None))
 
 
 def _h5_values(node: Any) -> pl.Series:

@@ -12,6 +12,7 @@ from eigenflow.readers.cells import Cell
 from eigenflow.readers.columns import Columns
 from eigenflow.readers.ids import row_counters, row_labels
 from eigenflow.readers.names import matching, unmatched, words_of
+from eigenflow.readers.roles import LISTED
 
 # What featureCounts, and tools for peaks and proteins, put beside the samples.
 _ABOUT_VARIABLES = re.compile(
@@ -31,7 +32,7 @@ def transposed(
         names = tuple(row_labels(table, label))
     # A name that is no variable's may be that of a column in the file.
     listed = unmatched(data.exclude_columns, names)
-    aside = dict.fromkeys(matching(listed, table.names), "listed in data.exclude_columns")
+    aside = dict.fromkeys(matching(listed, table.names), LISTED)
     empty, counters = table.empty_columns(), row_counters(table)
     for name in table.names:
         if name in table.texts or name in counters or _ABOUT_VARIABLES.fullmatch(words_of(name)):

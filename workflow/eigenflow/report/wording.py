@@ -61,10 +61,6 @@ def span(prefix: str, last: int, first: int = 1) -> str:
     return f"{prefix}{first} {'and' if last == first + 1 else 'to'} {prefix}{last}"
 
 
-def labels(prefix: str, count: int) -> list[str]:
-    return [f"{prefix}{at + 1}" for at in range(count)]
-
-
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from eigenflow.config import Settings
+from eigenflow.findings import axis_names
 from eigenflow.stats.factors.bootstrap import (
     FactorIntervals,
     automatic_resamples,
@@ -41,7 +42,7 @@ def run(settings: Settings, store: Store) -> None:
 
 def _interval_table(solution: FactorSolution, intervals: FactorIntervals) -> pl.DataFrame:
     """A row for each loading, then one for each correlation between factors."""
-    factors = [f"F{number + 1}" for number in range(solution.count)]
+    factors = axis_names("F", solution.count)
     names, p = [*solution.variables, *factors], len(solution.variables)
     below = np.tri(solution.count, k=-1, dtype=bool) & solution.rotation.oblique
     rows, columns = np.nonzero(np.vstack([np.ones_like(solution.pattern, dtype=bool), below]))

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from eigenflow.config import Settings
+from eigenflow.findings import axis_names
 from eigenflow.stats.factors.adequacy import Adequacy
 from eigenflow.stats.factors.correlations import Correlations
 from eigenflow.stats.factors.extraction import Extraction
@@ -28,7 +29,7 @@ def run(settings: Settings, store: Store) -> None:
         settings.seed,
     )
     adequacy, names = store.read(Adequacy), list(solution.variables)
-    factors = [f"F{number + 1}" for number in range(solution.count)]
+    factors = axis_names("F", solution.count)
     variances = {"communality": solution.communalities, "uniqueness": solution.uniquenesses}
     tables = {
         "pattern": labelled("variable", names, solution.pattern, "F"),

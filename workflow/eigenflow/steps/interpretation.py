@@ -7,7 +7,7 @@ import polars as pl
 
 from eigenflow.arrays import Array
 from eigenflow.config import Settings
-from eigenflow.findings import Finding
+from eigenflow.findings import Finding, axis_names
 from eigenflow.stats.components.associations import Annotation, confounding_findings
 from eigenflow.stats.components.fitted import Fitted
 from eigenflow.stats.components.interpretation import (
@@ -116,7 +116,7 @@ def _association_table(found: Associations) -> pl.DataFrame:
     count = found.r2.shape[1]
     columns = {
         "annotation": [name for name in found.annotations for _ in range(count)],
-        "component": [f"PC{index + 1}" for index in range(count)] * len(found.annotations),
+        "component": axis_names("PC", count) * len(found.annotations),
         **{name: np.ravel(getattr(found, name)) for name in ("r2", "p", "p_adjusted")},
     }
     return pl.DataFrame(columns, nan_to_null=True)

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from eigenflow.config import Settings
+from eigenflow.findings import axis_names
 from eigenflow.stats.components.fitted import variance_left
 from eigenflow.stats.components.pca import PCAFit, tied_eigenvalue_findings
 from eigenflow.stats.components.retention import Retention
@@ -50,7 +51,7 @@ def _eigenvalue_table(fit: PCAFit) -> pl.DataFrame:
     proportion = fit.eigenvalues / fit.total_variance
     return pl.DataFrame(
         {
-            "component": [f"PC{index + 1}" for index in range(len(proportion))],
+            "component": axis_names("PC", len(proportion)),
             "singular_value": np.sqrt(fit.eigenvalues) * np.sqrt(fit.n - 1),
             "eigenvalue": fit.eigenvalues,
             "proportion": proportion,

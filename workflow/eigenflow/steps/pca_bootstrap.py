@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from eigenflow.config import Settings
+from eigenflow.findings import axis_names
 from eigenflow.stats.components.pca_bootstrap import (
     FEWEST_ROWS,
     auto_resamples,
@@ -31,7 +32,7 @@ def run(settings: Settings, store: Store) -> None:
     store.write(found)
     store.write_findings(interval_findings(found, fitted, retained))
     variables, count = found.loadings.shape
-    components = [f"PC{index + 1}" for index in range(count)]
+    components = axis_names("PC", count)
     eigenvalues = {
         "component": components,
         "eigenvalue": found.eigenvalues,

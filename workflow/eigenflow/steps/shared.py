@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from eigenflow.arrays import Array, Indices
+from eigenflow.findings import axis_names
 from eigenflow.readers.dataset import Dataset
 from eigenflow.stats.components.fitted import Fitted
 from eigenflow.stats.components.pca import PCAFit
@@ -100,7 +101,7 @@ def write_row_table(
 
 def numbered(values: Array, prefix: str) -> pl.DataFrame:
     """The columns PC1, PC2, ... or F1, F2, ..."""
-    columns = [f"{prefix}{number + 1}" for number in range(values.shape[1])]
+    columns = axis_names(prefix, values.shape[1])
     return pl.from_numpy(values, schema=columns, orient="row")
 
 

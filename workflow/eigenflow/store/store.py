@@ -92,10 +92,6 @@ class Store:
             for path in sorted(root.rglob("*.parquet"))
         ]
 
-    def find_table(self, name: str) -> pl.DataFrame | None:
-        paths = self._each(f"{PUBLIC_TABLES}/{name}.parquet")
-        return pl.read_parquet(paths[-1], glob=False) if paths else None
-
     def table_file(self, name: str) -> Path:
         return self._each(f"{PUBLIC_TABLES}/{name}.parquet")[-1]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from eigenflow.findings import counted, joined, percent, quoted
+from eigenflow.findings import axis_names, counted, joined, percent, quoted
 from eigenflow.report.blocks import Answer, Block, Cell, Grid, Heading, Row
 from eigenflow.report.loadings import MOST_AXES, loading_cells, sorted_by_axis
 from eigenflow.report.results import Results
@@ -14,7 +14,6 @@ from eigenflow.report.wording import (
     fixed,
     how_many_fit,
     interval,
-    labels,
     p_clause,
     part_shown,
     sentences,
@@ -176,14 +175,14 @@ def _pattern(results: Results, solution: FactorSolution, intervals: FactorInterv
         if solution.count > MOST_AXES
         else part_shown(len(rows), len(pattern), "variable", "strongest {}", file),
     )
-    header = ["Variable", *labels("F", min(solution.count, MOST_AXES)), "h²", "u²"]
+    header = ["Variable", *axis_names("F", min(solution.count, MOST_AXES)), "h²", "u²"]
     return Grid("Factor loadings", header, rows, note)
 
 
 def _factor_table(
     results: Results, solution: FactorSolution, intervals: FactorIntervals | None
 ) -> Grid:
-    names = labels("F", min(solution.count, MOST_AXES))
+    names = axis_names("F", min(solution.count, MOST_AXES))
     others = names[:-1] if solution.rotation.oblique else []
     bounds = [intervals.correlations_lower, intervals.correlations_upper] if intervals else []
 

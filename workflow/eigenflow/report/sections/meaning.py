@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from eigenflow.arrays import Array, Indices
-from eigenflow.findings import joined, named, percent, quoted
+from eigenflow.findings import axis_names, joined, named, percent, quoted
 from eigenflow.report.blocks import MOST_ROWS, Block, Cell, Grid, Heading, Points, Row
 from eigenflow.report.loadings import MOST_AXES, loading_cells, sorted_by_axis
 from eigenflow.report.results import Results
@@ -13,7 +13,6 @@ from eigenflow.report.wording import (
     fixed,
     format_for,
     how_many_fit,
-    labels,
     p_value,
     part_shown,
     sentences,
@@ -160,7 +159,7 @@ def _loadings(results: Results, count: int) -> Grid:
             len(rows), len(loadings), "variable", "{} that weigh most", results.file("pca/loadings")
         ),
     )
-    return Grid("Loadings", ["Variable", *labels("PC", count), "Retained"], rows, note)
+    return Grid("Loadings", ["Variable", *axis_names("PC", count), "Retained"], rows, note)
 
 
 def _columns(results: Results, columns: Columns, count: int) -> Grid:
@@ -178,7 +177,9 @@ def _columns(results: Results, columns: Columns, count: int) -> Grid:
         f"Those below {SALIENT**2:.2f} are dimmed.",
         part_shown(len(rows), len(r2), "variable", "strongest {}", results.file("pca/column_r2")),
     )
-    return Grid("Variables against the components", ["Variable", *labels("PC", count)], rows, note)
+    return Grid(
+        "Variables against the components", ["Variable", *axis_names("PC", count)], rows, note
+    )
 
 
 def _homes(strengths: Array) -> Indices:
@@ -206,7 +207,7 @@ def _associations(results: Results, count: int) -> Grid:
         part_shown(len(rows), len(r2), "annotation", "strongest {}", file),
     )
     return Grid(
-        "Annotations against the components", ["Annotation", *labels("PC", count)], rows, note
+        "Annotations against the components", ["Annotation", *axis_names("PC", count)], rows, note
     )
 
 
@@ -240,4 +241,4 @@ def _levels(results: Results, levels: Levels, count: int, title: str) -> Grid:
         * (len(common if sifted else order) > MOST_ROWS),
     )
     size = "Weight" if weighted else "n"
-    return Grid(title, ["Category", size, *labels("PC", count)], rows, note)
+    return Grid(title, ["Category", size, *axis_names("PC", count)], rows, note)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenflow.arrays import Array, Mask
+from eigenflow.arrays import Array, Mask, leading_passes
 from eigenflow.errors import InputError
 from eigenflow.findings import Finding, counted, percent, spread
 from eigenflow.stats.components.component_nulls import Null, table_null
@@ -96,7 +96,7 @@ def with_enough(
 def against_null(null: Null, seed: int) -> NullTest:
     thresholds = null.thresholds(seed, SHOWN)
     eigenvalues = null.fit.eigenvalues[: len(thresholds)]
-    plain = int(np.cumprod(eigenvalues > thresholds * (1 + ACCURACY)).sum())
+    plain = leading_passes(eigenvalues > thresholds * (1 + ACCURACY))
     count = _with_shadowed(null, plain)
     return NullTest(count, null.method, null.draws, eigenvalues, thresholds, count - plain)
 
@@ -155,7 +155,7 @@ def _dimensions(fit: PCAFit) -> int:
 
 def _leading(fit: PCAFit, passes: Mask) -> int | None:
     """Count the passes before the first failure, unless unknown eigenvalues may pass too."""
-    count = int(np.cumprod(passes).sum())
+    count = leading_passes(passes)
     return None if count == len(passes) and variance_left(fit, count) else count
 
 

@@ -66,6 +66,10 @@ class Criterion:
     normalize: bool = False  # Kaiser's normalisation, where the user leaves it open
     then: Promax | None = None
 
+    @property
+    def ends_oblique(self) -> bool:
+        return self.oblique or self.then is not None
+
 
 CRITERIA = {
     "oblimin": Criterion(oblimin, oblique=True),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from eigenflow.arrays import Array, Mask
+from eigenflow.arrays import Array, leading_passes
 from eigenflow.stats.factors.correlations import Correlations
 from eigenflow.stats.null_draws import correlation_draws
 from eigenflow.threads import in_parallel
@@ -34,7 +34,7 @@ def analyse_in_parallel(correlations: Correlations, draws: int, seed: int) -> Pa
 
     observed = both(correlations.matrix[None])[0]
     limits = upper_limit(simulate(correlations, None, both, draws, seed))
-    components, factors = map(leading, observed > limits)
+    components, factors = map(leading_passes, observed > limits)
     # The two tests of the first eigenvalue ask the same, and the plain one has the sharper null.
     factors = max(factors, 1) if components else 0
     return ParallelAnalysis(
@@ -111,7 +111,3 @@ def _reduced(matrices: Array) -> Array:
 
 def descending(matrices: Array) -> Array:
     return np.asarray(np.linalg.eigvalsh(matrices)[:, ::-1], np.float64)
-
-
-def leading(passed: Mask) -> int:
-    return int(np.logical_and.accumulate(passed).sum())

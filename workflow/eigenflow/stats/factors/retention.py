@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenflow.arrays import Array
+from eigenflow.arrays import Array, leading_passes
 from eigenflow.findings import Finding, counted, joined
 from eigenflow.stats.factors.correlations import Correlations
 from eigenflow.stats.factors.criteria import CRITERIA
@@ -13,7 +13,6 @@ from eigenflow.stats.factors.parallel import (
     ParallelAnalysis,
     analyse_in_parallel,
     descending,
-    leading,
     simulate,
     upper_limit,
 )
@@ -55,7 +54,7 @@ def retain_factors(correlations: Correlations, seed: int) -> FactorRetention:
     counts = {
         "parallel": parallel.n_factors,
         "nest": nest_count,
-        "ekc": leading(parallel.eigenvalues > ekc),
+        "ekc": leading_passes(parallel.eigenvalues > ekc),
         "map": int(partials.argmin()),
     }
     both, either = sorted([parallel.n_factors, nest_count])
@@ -64,6 +63,10 @@ def retain_factors(correlations: Correlations, seed: int) -> FactorRetention:
         count = _well_defined(matrix, identified, both, seed)
     reason = _reason(counts, identified, count)
     return FactorRetention(count, reason, counts, parallel, ekc, nest_limits, partials)
+
+
+def worded_counts(counts: dict[str, int]) -> str:
+    return joined(f"{counts[key]} by {name}" for key, name in CRITERION_NAMES.items())
 
 
 def ekc_limits(correlations: Correlations, eigenvalues: Array) -> Array:
@@ -115,7 +118,7 @@ def _well_defined(matrix: Array, count: int, undisputed: int, seed: int) -> int:
 
 
 def _reason(counts: dict[str, int], identified: int, count: int) -> str:
-    votes = joined(f"{counts[key]} by {name}" for key, name in CRITERION_NAMES.items())
+    votes = worded_counts(counts)
     if set(counts.values()) == {count}:
         if not count:
             return "The variables show no common factor, by any of four criteria."
@@ -149,7 +152,7 @@ def _nest(correlations: Correlations, parallel: ParallelAnalysis, seed: int) -> 
     )
     limits = np.full(len(matrix), np.nan)
     limits[0] = parallel.null_eigenvalues[0]
-    count = min(leading(eigenvalues > limits[0]), most)
+    count = min(leading_passes(eigenvalues > limits[0]), most)
     # Where draws are too costly to have many, so are tests, and the count is a lower bound.
     for _ in range(parallel.draws // 3):
         if count == most or not np.isnan(limits[count]):
@@ -161,5 +164,5 @@ def _nest(correlations: Correlations, parallel: ParallelAnalysis, seed: int) -> 
         drawn = simulate(correlations, model, descending, parallel.draws, seed)
         limits[count] = upper_limit(drawn[:, count])
         # More factors leave less noise, so whatever beats this limit would beat its own too.
-        count = min(count + leading(eigenvalues[count:] > limits[count]), most)
+        count = min(count + leading_passes(eigenvalues[count:] > limits[count]), most)
     return count, limits

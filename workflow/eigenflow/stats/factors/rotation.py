@@ -39,7 +39,7 @@ class Rotation:
     @property
     def oblique(self) -> bool:
         criterion = CRITERIA.get(self.name)
-        return criterion is not None and (criterion.oblique or criterion.then is not None)
+        return criterion is not None and criterion.ends_oblique
 
     @property
     def structure(self) -> Array:
@@ -120,7 +120,7 @@ def rotate_each(
     axes, values, converged = _descend(scaled, starts, criterion, tolerance, steps)
     final = axes @ criterion.then(loadings @ axes) if criterion.then else axes
     identity = np.eye(axes.shape[1])
-    oblique = criterion.oblique or criterion.then is not None
+    oblique = criterion.ends_oblique
     correlations = identity + (1 - identity) * (final.mT @ final if oblique else 0 * final**2)
     return Rotated(axes, loadings @ np.linalg.inv(final).mT, correlations, values, converged)
 
