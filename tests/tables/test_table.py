@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from threadpoolctl import threadpool_info
@@ -65,10 +67,35 @@ def test_weighted_cross_products_give_the_weighted_correlations():
     assert moments.correlation() == pytest.approx(covariance / np.outer(spread, spread), abs=1e-12)
 
 
-def test_workers_get_one_blas_thread_and_the_limit_is_lifted_afterwards():
-    def blas_threads(_=None):
-        return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
+def blas_threads(_=None):
+    return {each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas"}
 
+
+def test_the_limit_on_blas_holds_in_whichever_thread_runs_a_job():
+    def job():
+        with using_cores(2):
+            return blas_threads()
+
+    before = blas_threads()
+
+    with ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
+        assert [pool.submit(job).result() for pool in (first, second, first)] == [{1}] * 3
+
+    assert blas_threads() == before
+
+
+def test_the_last_of_two_overlapping_jobs_lifts_the_limit_on_blas():
+    before, early = blas_threads(), using_cores(2)
+
+    with ThreadPoolExecutor(1) as other:
+        other.submit(early.__enter__).result()
+        with using_cores(2):
+            other.submit(early.__exit__, None, None, None).result()
+            assert blas_threads() == {1}
+        assert blas_threads() == before
+
+
+def test_workers_get_one_blas_thread_and_the_limit_is_lifted_afterwards():
     before = blas_threads(), cores()
 
     with using_cores(2):

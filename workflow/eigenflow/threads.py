@@ -9,7 +9,7 @@ from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, TypeVar
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -37,12 +37,20 @@ def cores() -> int:
 
 
 @contextmanager
+def _changing_limits() -> Iterator[None]:
+    with _lock:
+        yield
+        # Until this thread lets go, threadpoolctl ignores the limits that any other one sets.
+        OpenBLASController.clear_controlling_thread()
+
+
+@contextmanager
 def using_cores(count: int) -> Iterator[None]:
     """Let `in_parallel` use `count` threads, and hold BLAS to one so that bytes repeat."""
     global _holders
     token = _cores.set(count)
     # The limit is process-wide and jobs overlap, so the last holder restores it.
-    with _lock:
+    with _changing_limits():
         _holders += 1
         if any(library.num_threads > 1 for library in _blas().lib_controllers):
             _limits.append(_blas().limit(limits=1))
@@ -50,7 +58,7 @@ def using_cores(count: int) -> Iterator[None]:
         yield
     finally:
         _cores.reset(token)
-        with _lock:
+        with _changing_limits():
             _holders -= 1
             while _limits and not _holders:
                 _limits.pop().restore_original_limits()
